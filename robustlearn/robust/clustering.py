@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist, pdist
 
 from robustlearn.inputs import (
@@ -15,11 +14,12 @@ from robustlearn.inputs import (
     Samples,
     check_count,
     check_positive,
-    equal_rows,
     flat_if_single,
     read_only,
 )
 from robustlearn.models.base import row_blocks
+from robustlearn.robust.neighbours import first_nearest, mean_neighbour_distances
+from robustlearn.threads import one_thread
 
 MAX_EXACT_SAMPLES = 5_000  # above this, eq. 13 is estimated
 N_RANDOM_PAIRS = 1_000_000
@@ -107,12 +107,13 @@ def cluster_samples(
     if np.abs(points).max() > 1e150:
         raise ValueError("X or y holds a value beyond 1e150, whose square overflows; rescale it.")
 
-    spacings, mean_distance = _spacings(points, neighbours), _mean_distance(points)
-    radius = 2 * mean_distance if radius is None else float(radius)
-    local_radii = spacings * (radius / mean_distance if mean_distance else 0.0)
-    founders, labels, sizes = np.unique(
-        nearest_founders(points, local_radii), return_inverse=True, return_counts=True
-    )
+    # A huge radius may overflow, and an infinite one does no harm.
+    with one_thread(), np.errstate(over="ignore", invalid="ignore"):
+        spacings, mean_distance = _spacings(points, neighbours), _mean_distance(points)
+        radius = 2 * mean_distance if radius is None else float(radius)
+        local_radii = spacings * (radius / mean_distance if mean_distance else 0.0)
+        joined = nearest_founders(points, local_radii)
+    founders, labels, sizes = np.unique(joined, return_inverse=True, return_counts=True)
     for rows in (founders, labels, sizes):
         rows.setflags(write=False)
     X_means = read_only(group_means(samples.X, labels))
@@ -141,15 +142,7 @@ def _spacings(points: Array, neighbours: int) -> Array:
             f"Samples times neighbours may be at most {MAX_NEIGHBOUR_DISTANCES:,}; "
             "use fewer of either."
         )
-    # A tree cannot split equal points, so keep only as many copies as can be neighbours.
-    first, original, copies = equal_rows(points)
-    kept = np.repeat(first, np.minimum(copies, neighbours + 1))
-    kept = kept[KDTree(points[kept]).indices]  # neighbours in space become neighbours in memory
-    tree, spacings = KDTree(points[kept], leafsize=64), np.empty(len(points))
-    for rows in row_blocks(len(kept)):
-        distances, _ = tree.query(tree.data[rows], neighbours + 1)
-        spacings[kept[rows]] = distances[:, 1:].mean(axis=1)
-    return np.asarray(spacings[first[original]])
+    return mean_neighbour_distances(points, neighbours)
 
 
 def _mean_distance(points: Array) -> float:
@@ -201,28 +194,9 @@ def nearest_founders(points: Array, radii: Array) -> Rows:
         early, late = np.array_split(rows, 2)
         founders = settle(early)
         if len(founders):
-            distances, nearest = _nearest(points[founders], points[late], reach[late])
+            distances, nearest = first_nearest(points[founders], points[late], reach[late])
             offer(late, founders[nearest], distances)
         return np.concatenate([founders, settle(late)])
 
     settle(np.arange(len(points)))
     return joined
-
-
-def _nearest(founders: Array, points: Array, reach: Array) -> tuple[Array, Rows]:
-    """Return each point's distance to the first of its nearest founders, and that one's number.
-
-    Beyond a point's reach, the distance may be given as infinite.
-    """
-    tree = KDTree(founders, leafsize=64)
-    distances, numbers = np.empty((len(points), 2)), np.empty((len(points), 2), dtype=np.intp)
-    # A search is quicker for knowing its limit, and takes one limit for all its points.
-    for rows in np.array_split(np.argsort(reach), 1 + len(points) // BLOCK):
-        limit = 1.001 * reach[rows[-1]] + 1e-150
-        distances[rows], numbers[rows] = tree.query(points[rows], 2, distance_upper_bound=limit)
-    distance, number = distances[:, 0], numbers[:, 0] % len(founders)
-    tied = (distance == distances[:, 1]) & (distance < reach)
-    if tied.any():
-        equals = tree.query_ball_point(points[tied], distance[tied] * (1 + 1e-14))
-        number[tied] = [min(equal) for equal in equals]
-    return distance, number

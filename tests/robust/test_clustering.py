@@ -31,7 +31,7 @@ def make_points(kind, columns, rng):
 
 
 @pytest.mark.parametrize("kind", ["scattered", "sorted", "lattice"])
-@pytest.mark.parametrize("columns", [2, 5])
+@pytest.mark.parametrize("columns", [2, 5, 9])
 @pytest.mark.parametrize("factor", [0.0, 0.71, 1.37, 4.3, 1e4])
 def test_equals_the_literal_algorithm(kind, columns, factor):
     points = make_points(kind, columns, np.random.default_rng(columns))
