@@ -15,6 +15,7 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from . import speed_energies as robust
 from . import speed_scale as scale
 from . import speed_survey as survey
 from . import speed_training as training
@@ -34,7 +35,7 @@ PARTS = {
     part.__name__: part
     for part in [
         machine,
-        *[training.iteration, training.goal, training.energies, training.paper],
+        *[training.iteration, training.goal, robust.energies, robust.energy_runs, training.paper],
         *[scale.rows, scale.wide, scale.refusals, scale.clustering, scale.loo, scale.threads],
         *[survey.functions, survey.startup, survey.book],
     ]
@@ -45,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.speed",
         description=__doc__,
-        epilog="\n".join(f"{name:12}{part.__doc__}" for name, part in PARTS.items()),
+        epilog="\n".join(f"{name:13}{part.__doc__}" for name, part in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("parts", metavar="PART", nargs="*", help="by default, all of those below")

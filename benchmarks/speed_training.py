@@ -140,34 +140,6 @@ def goal() -> pd.DataFrame:
     return by_row(rows, CORNER)
 
 
-def energies() -> pd.DataFrame:
-    """What a robust energy adds to an iteration."""
-    kinds = [rl.Huber, rl.Cauchy, rl.Tukey, rl.Hampel, rl.ChenJain, rl.DoubleExponential]
-    kinds += [rl.Reciprocal, rl.MendedAlgorithm, rl.BallMethod, rl.Algorithm1, rl.Algorithm2]
-    parts = {f"`{kind.__name__}`": kind() for kind in kinds} | {"plain": rl.LeastSquares()}
-    columns = {}
-    for size in SIZES[:3]:
-        net, X, y, _ = size.task(gross_share=0.15)
-        calls = {
-            (name, limit): partial(rl.train, net, X, y, energy=energy, stop=rl.MaxIterations(limit))
-            for name, energy in parts.items()
-            for limit in [0, max(size.iterations, 30)]
-        }
-        seconds, fits = race(calls, 0.1)
-        # A run of no iterations holds what is done only once, such as the clustering.
-        times = pd.Series(
-            {
-                name: (seconds[name, limit] - seconds[name, 0]) / fit.n_iterations
-                for (name, limit), fit in fits.items()
-                if limit
-            }
-        )
-        columns[str(size)] = 100 * (times / times.pop("plain") - 1)
-    table = pd.DataFrame(columns).rename_axis("Energy")
-    bars = (table <= 30).all(axis=1).map(verdict)
-    return table.map(lambda share: f"{round(share):+d}%").assign(**{"Bar: 30%": bars})
-
-
 def paper() -> pd.DataFrame:
     """The times that belong to chapter 6's tables 1 and 2."""
     published = {"ball method": rl.BallMethod(), "algorithm 1": rl.Algorithm1()}

@@ -19,6 +19,7 @@ Array = NDArray[np.float64]
 Rows = NDArray[np.intp]  # row numbers
 Seed = int | np.random.Generator | None
 
+EPSILON = float(np.finfo(np.float64).eps)
 THOUSANDS = r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*"  # such as 1.234
 # What to do about text in a table, by the first pattern that the whole of it matches.
 REMEDIES = {

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robustlearn.inputs import (
+    EPSILON,
     Array,
     Samples,
     as_numbers,
@@ -21,7 +22,6 @@ from robustlearn.inputs import (
 from robustlearn.models.base import Model
 from robustlearn.models.linear import drowned_columns
 
-EPSILON = float(np.finfo(np.float64).eps)
 RELATIVE_STEP = EPSILON ** (1 / 3)  # balances a central difference's two kinds of error
 PARALLEL = 3e-9  # columns of the Jacobian at a smaller angle are one column in JᵀJ
 

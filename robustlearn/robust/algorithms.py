@@ -96,7 +96,7 @@ class Algorithm1(ClusterEnergy):
 
         def locate(residuals: Array) -> tuple[Array, Array]:
             _, spreads = clusters.statistics(residuals)
-            return (per_spread * spreads).take(labels, axis=0), residuals.take(mean_rows, axis=0)
+            return (per_spread * spreads).take(labels, 0), residuals.take(mean_rows, 0)
 
         return Started(UNIT_SLOPE, locate, self.accept), extended
 
@@ -135,6 +135,6 @@ class Algorithm2(ClusterEnergy):
         mean_rows = len(samples) + labels
 
         def locate(residuals: Array) -> tuple[float, Array]:
-            return 1.0, residuals.take(mean_rows, axis=0)
+            return 1.0, residuals.take(mean_rows, 0)
 
         return Started(Reciprocal(self.k), locate, self.accept), extended

@@ -72,12 +72,13 @@ class BallMethod(LocalEnergy):
         balls = self.balls(samples)
         quantiles = special.stdtrit(np.maximum(balls.sizes - 1, 1), 1 - self.significance / 2)
         per_spread = domain_width(self.delta, self.significance) * quantiles / np.sqrt(balls.sizes)
-        # Turned round, each sample is a group of balls. A row in no ball borrows the first.
-        unused = np.flatnonzero(samples.weights == 0)
-        holders = Groups(np.r_[balls.labels, 0 * unused], np.r_[balls.rows, unused])
+        shares = np.zeros((len(samples), len(balls.sizes)))  # each sample's, in each ball
+        shares[balls.rows, balls.labels] = 1
+        shares[samples.weights == 0, 0] = 1  # a row in no ball borrows the first
+        shares /= shares.sum(axis=1, keepdims=True)
 
         def locate(residuals: Array) -> tuple[Array, Array]:
             means, spreads = balls.statistics(residuals)
-            return holders.means(per_spread * spreads), holders.means(means)
+            return shares.dot(per_spread * spreads), shares.dot(means)
 
         return Started(UNIT_SLOPE, locate, self.accept), samples

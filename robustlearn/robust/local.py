@@ -5,17 +5,34 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from robustlearn.inputs import Array, Rows, check_positive
 from robustlearn.robust.energy import Energy, FrozenEnergy, Snapshot
-from robustlearn.robust.factors import DoubleExponential
 from robustlearn.robust.reweighting import FrozenFactor, RobustFactor
 from robustlearn.robust.scale import LEAST_SCALE
 
-UNIT_SLOPE = DoubleExponential(1.0)  # each sample's own slope enters as a width, 1/λ
+# NumPy is quicker with arrays than with Python's numbers, which counts in a small iteration.
+HALF, ROUNDING, LEAST_VARIANCE = np.array(0.5), np.array(1e-24), np.array(LEAST_SCALE**2)
+
+
+class UnitSlope(RobustFactor):
+    """Eq. 9 with a peak and a slope of 1. Each sample's own slope enters as a width, 1/λ."""
+
+    def psi(self, u: Array) -> Array:
+        return np.exp(-u)
+
+    def area(self, u: Array) -> Array:
+        return -np.expm1(-u)
+
+    def moment(self, u: Array) -> Array:
+        z = -u
+        return z * np.exp(z) - np.expm1(z)
+
+
+UNIT_SLOPE = UnitSlope()
 
 
 class Groups:
@@ -25,17 +42,19 @@ class Groups:
         self.rows, self.labels = rows, labels
         self.sizes = np.bincount(labels)[:, None].astype(float)
         self._freedom = np.maximum(self.sizes - 1, 1)
+        self._cells = {1: labels}  # by the number of columns: where each entry of a table is added
 
     def sums(self, members: Array) -> Array:
         """Add up a table with one row per membership, group by group."""
-        sums = np.empty((len(self.sizes), members.shape[1]))
-        for column in range(members.shape[1]):
-            sums[:, column] = np.bincount(self.labels, members[:, column], len(sums))
-        return sums
+        width = members.shape[1]
+        if width not in self._cells:
+            self._cells[width] = (width * self.labels[:, None] + np.arange(width)).ravel()
+        sums: Any = np.bincount(self._cells[width], members.ravel())
+        return sums.reshape(-1, width)
 
     def means(self, table: Array) -> Array:
         """Return the mean of each group's rows of this table."""
-        return self.sums(table.take(self.rows, axis=0)) / self.sizes
+        return self.sums(table.take(self.rows, 0)) / self.sizes
 
     def statistics(self, residuals: Array) -> tuple[Array, Array]:
         """Eq. 21: the mean u and the standard deviation s of each group's residuals.
@@ -43,16 +62,17 @@ class Groups:
         A group of one has no s, and an s of zero would make the slope infinite. Such groups
         borrow the pooled s of all groups, or failing that the root mean square residual.
         """
-        members = residuals.take(self.rows, axis=0)
+        members = residuals.take(self.rows, 0)
         means = self.sums(members) / self.sizes
-        squares = self.sums((members - means.take(self.labels, axis=0)) ** 2)
+        squares = self.sums(np.square(members - means.take(self.labels, 0)))
         variances = squares / self._freedom
-        rounding = 1e-24 * means * means + LEAST_SCALE**2
-        if (flat := variances <= rounding).any():
-            pooled = (squares * ~flat).sum(axis=0) / max(len(members) - len(means), 1)
-            if not pooled.all():
-                pooled = np.where(pooled > 0, pooled, (members**2).mean(axis=0) + LEAST_SCALE**2)
-            variances = np.where(flat, pooled, variances)
+        flat = variances <= ROUNDING * means * means + LEAST_VARIANCE
+        if np.count_nonzero(flat):
+            squares[flat] = 0
+            pooled = np.add.reduce(squares) / max(len(members) - len(means), 1)
+            if 0 in pooled.tolist():
+                pooled = np.where(pooled > 0, pooled, (members**2).mean(axis=0) + LEAST_VARIANCE)
+            np.copyto(variances, pooled, where=flat)
         return means, np.sqrt(variances)
 
 
@@ -65,16 +85,11 @@ def domain_width(delta: float, significance: float) -> float:
     return 1 / math.log(2 / delta)
 
 
-@dataclass(eq=False)
-class JudgedBySquares(FrozenEnergy):
+class JudgedBySquares(FrozenFactor):
     """The step is proposed with the robust strengths, but must lower the plain sum of squares."""
 
-    strengths: Array
-    widths: Array | float
-    centres: Array | None
-
     def values(self, residuals: Array) -> Array:
-        return 0.5 * residuals * residuals
+        return HALF * residuals * residuals
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +116,5 @@ class Started(Energy):
 
     def freeze(self, snapshot: Snapshot) -> FrozenEnergy:
         widths, centres = self.locate(snapshot.residuals)
-        frozen = FrozenFactor(self.factor, snapshot.residuals, widths, centres)
-        if self.accept == "energy":
-            return frozen
-        return JudgedBySquares(frozen.strengths, widths, centres)
+        kind = FrozenFactor if self.accept == "energy" else JudgedBySquares
+        return kind(self.factor, snapshot.residuals, widths, centres)

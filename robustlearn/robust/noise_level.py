@@ -3,14 +3,42 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from robustlearn.inputs import Array
 
-ORDERS = np.arange(1, 5)  # the cosines in each clue's curve
+ORDERS = range(1, 5)  # the cosines in each clue's curve
 RANKS = np.linspace(0, 1, 17)
 SCEPTICISM = 1.5  # holds each curve a little flatter than the evidence alone would
+
+
+class Curves(NamedTuple):
+    """The cosines of each clue's rank, and last a constant: what a noise level is made of."""
+
+    quantiles: Array  # (ranks, clues)
+    values: Array  # (curves, rows)
+
+    @classmethod
+    def at(cls, clues: Array, quantiles: Array | None = None) -> Curves:
+        """Rank the clues among these quantiles, or else among their own."""
+        if quantiles is None:
+            quantiles = np.sort(clues, axis=0)[np.rint(RANKS * (len(clues) - 1)).astype(int)]
+        ranks = np.empty(clues.shape[::-1])
+        tied = (quantiles[1:] == quantiles[:-1]).any(axis=0)
+        for j, (clue, knots) in enumerate(zip(clues.T, quantiles.T, strict=True)):
+            ranks[j] = np.interp(clue, knots, RANKS)
+            if tied[j]:  # count from both ends, so that ties get their middle rank
+                ranks[j] = (ranks[j] + 1 - np.interp(-clue, -knots[::-1], RANKS)) / 2
+        values = np.ones((len(ranks) * len(ORDERS) + 1, len(clues)))
+        # One cosine gives the rest, since cos (k + 1)t = 2 cos t cos kt - cos (k - 1)t.
+        first = np.cos(np.pi * ranks)
+        before, cosine = np.ones(1), first
+        for k in ORDERS:
+            np.divide(cosine, k, out=values[k - 1 : -1 : len(ORDERS)])
+            before, cosine = cosine, 2 * first * cosine - before
+        return cls(quantiles, values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,18 +56,19 @@ class NoiseLevel:
 
     def scales(self, clues: Array) -> Array:
         """Return the noise scale s at each row of clues."""
-        return np.exp(0.5 * _design(clues, self.quantiles) @ self.coefficients)
+        return self.scales_on(Curves.at(clues, self.quantiles))
+
+    def scales_on(self, curves: Curves) -> Array:
+        """Return the same from curves that are at hand, and have this level's quantiles."""
+        return np.exp(0.5 * self.coefficients @ curves.values)
 
     @classmethod
     def fitted(
-        cls, clues: Array, log_variances: Array, precisions: Array, previous: NoiseLevel | None
+        cls, curves: Curves, log_variances: Array, precisions: Array, previous: NoiseLevel | None
     ) -> NoiseLevel:
         """Smooth one rough estimate of the log variance per row, each of known precision."""
-        n_clues = clues.shape[1]
-        quantiles = np.sort(clues, axis=0)[np.rint(RANKS * (len(clues) - 1)).astype(int)]
-        design = _design(clues, quantiles)
-        weighted = design.T * precisions
-        curvature, pull = weighted @ design, weighted @ log_variances
+        n_clues, weighted = curves.quantiles.shape[1], curves.values * precisions
+        curvature, pull = weighted @ curves.values.T, weighted @ log_variances
         known = previous is not None and len(previous.ridges) == n_clues
         ridges = previous.ridges if previous and known else np.full(n_clues, 10.0)
         for _ in range(3 if n_clues else 1):  # MacKay's update, as in Evidence
@@ -49,13 +78,4 @@ class NoiseLevel:
             determined = (1 - decay * covariance.diagonal())[:-1].reshape(n_clues, len(ORDERS))
             squares = coefficients[:-1].reshape(n_clues, len(ORDERS)) ** 2
             ridges = np.clip(SCEPTICISM * determined.sum(1) / (squares.sum(1) + 1e-12), 0.1, 300)
-        return cls(quantiles, coefficients, ridges)
-
-
-def _design(clues: Array, quantiles: Array) -> Array:
-    ranks = np.empty_like(clues)
-    for j, knots in enumerate(quantiles.T):  # from both sides, so that ties get their middle rank
-        above = np.interp(clues[:, j], knots, RANKS)
-        ranks[:, j] = (above + 1 - np.interp(-clues[:, j], -knots[::-1], RANKS)) / 2
-    curves = np.cos(np.pi * ranks[:, :, None] * ORDERS) / ORDERS
-    return np.column_stack([curves.reshape(len(clues), -1), np.ones(len(clues))])
+        return cls(curves.quantiles, coefficients, ridges)

@@ -12,7 +12,7 @@ from robustlearn.inputs import Array, Samples
 from robustlearn.models.base import row_blocks
 from robustlearn.robust.agreement import Neighbourhood
 from robustlearn.robust.mixture import Mixture
-from robustlearn.robust.noise_level import NoiseLevel
+from robustlearn.robust.noise_level import Curves, NoiseLevel
 from robustlearn.robust.scale import mad_scale
 
 FINEST = 1e-4  # the least noise scale, as a share of the spread of the predictions
@@ -104,7 +104,10 @@ class NoiseModel:
         else:
             scales = np.maximum(self.scales(samples.X, predictions), finest)
         new = replace(self, clue_inputs=survey.clue_inputs, finest=finest)
-        clues, residuals = new._clues(samples.X, predictions), _bounded(residuals, scales)
+        curves, residuals = (
+            Curves.at(new._clues(samples.X, predictions)),
+            _bounded(residuals, scales),
+        )
         # No hit is known to be closer than the resolution; exact ones would suggest heavy tails.
         blurred = np.copysign(np.hypot(residuals, survey.resolution), residuals)
         for _ in range(steps):
@@ -115,9 +118,9 @@ class NoiseModel:
             surprise = ((tails + 1) * z * z / (tails + z * z) - 1) / information
             rough = 2 * np.log(stretch * scales) + surprise.clip(-5, 8)
             precisions = counts * (mixture.trust(residuals, widths) + 1e-9) * information / 2
-            level = NoiseLevel.fitted(clues, rough, precisions, new.level)
+            level = NoiseLevel.fitted(curves, rough, precisions, new.level)
             new = replace(new, mixture=mixture, level=level)
-            scales = np.maximum(level.scales(clues), finest)
+            scales = np.maximum(level.scales_on(curves), finest)
         return new, new.judge(residuals, scales, doubt, survey.near)
 
     def challenged(

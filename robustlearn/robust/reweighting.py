@@ -87,16 +87,16 @@ class RobustFactor(Energy):
         r"""Return :math:`\psi(e, c)`, the relative learning strength of a residual e."""
         return self.psi(np.abs(np.asarray(e, dtype=float) - np.asarray(c, dtype=float)))
 
-    @np.errstate(over="ignore", divide="ignore")
     def energy(self, e: ArrayLike, c: ArrayLike = 0.0) -> Array:
         r"""Return :math:`\varphi(e, c)`. It is least at e = 0, wherever the centre c is."""
-        centre = np.asarray(c, dtype=float)
+        residual, centre = np.asarray(e, dtype=float), np.asarray(c, dtype=float)
+        return self.from_centre(residual - centre, centre) - self.from_centre(-centre, centre)
 
-        def integral(v: Array) -> Array:  # of (v + c) ψ(|v|), with v = t - c
-            u = np.abs(v)
-            return self.moment(u) + centre * np.sign(v) * self.area(u)
-
-        return integral(np.asarray(e, dtype=float) - centre) - integral(-centre)
+    @np.errstate(over="ignore", divide="ignore")
+    def from_centre(self, v: Array, c: Array) -> Array:
+        r"""Return :math:`\int_c^{c+v} t\,\psi(t, c)\,dt`, the energy counted from the centre."""
+        u = np.abs(v)
+        return self.moment(u) + c * np.sign(v) * self.area(u)
 
     def reinforced_domain(self, delta: float, c: float = 0.0) -> tuple[float, float]:
         r"""Return the ends of :math:`S(\delta) = \{e : \psi(e, c) > \delta\}` (eq. 6 and 24)."""
@@ -221,6 +221,7 @@ class FrozenFactor(FrozenSquares):
     """
 
     tracker: ScaleTracker | None = None  # handed on from one iteration to the next
+    _fixed: tuple[Array, Array, Array] | None = None  # the part of the energy that trials share
 
     def __init__(
         self,
@@ -236,10 +237,18 @@ class FrozenFactor(FrozenSquares):
         self.scale, self.settled = scale, settled
         distances = np.abs(residuals if centres is None else residuals - centres) / widths
         strengths = factor.psi(distances)
-        super().__init__(strengths if factor.peak == 1 else strengths / factor.peak)
+        self.strengths = strengths if factor.peak == 1 else strengths / factor.peak
+        if centres is None:
+            super().__init__(self.strengths)
 
     def values(self, residuals: Array) -> Array:
         if self.centres is None:
             return super().values(residuals)
-        e, c = (np.clip(v / self.widths, -FARTHEST, FARTHEST) for v in (residuals, self.centres))
-        return np.asarray(self.widths**2 / self.factor.peak * self.factor.energy(e, c))
+        if self._fixed is None:
+            c = self._in_widths(self.centres)
+            self._fixed = c, self.factor.from_centre(-c, c), self.widths**2 / self.factor.peak
+        c, at_zero, units = self._fixed
+        return units * (self.factor.from_centre(self._in_widths(residuals) - c, c) - at_zero)
+
+    def _in_widths(self, values: Array) -> Array:
+        return np.asarray(np.maximum(np.minimum(values / self.widths, FARTHEST), -FARTHEST))

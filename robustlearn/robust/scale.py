@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 from scipy import special
 from scipy.spatial.distance import cdist
 
-from robustlearn.inputs import Array, as_numbers, as_sample_weight, as_table, check_positive
+from robustlearn.inputs import Array, Rows, as_numbers, as_sample_weight, as_table, check_positive
+from robustlearn.models.base import row_blocks
 from robustlearn.robust.energy import Snapshot
 
 #: Takes (samples, outputs) residuals and (samples,) weights or None; gives a scale per output.
 ScaleEstimator = Callable[[Array, Array | None], Any]
 
 NORMAL_MAD = 0.6744897501960817  # the median of |e| for standard normal noise
+NORMAL_GAP = 2**0.5 * special.ndtri(0.625)  # the lower quartile of |e - e'|, likewise
 LEAST_SCALE = 1e-150  # stands in for zero: it can be divided by, and squared
 FREE_FALL = 10  # iterations in which a scale may fall as far as it likes
 
@@ -148,17 +150,19 @@ class ScaleTracker:
         except (TypeError, ValueError):  # a Curve's x may be anything; then go by row order
             inputs = np.arange(len(residuals), dtype=float)[:, None]
         some = np.arange(0, len(inputs), 1 + len(inputs) // 100)
-        gaps = [
-            np.abs(residuals[row] - residuals[_nearest_other(inputs, row)]) for row in some.tolist()
-        ]
+        blocks = row_blocks(len(some), 1 + 10**6 // len(inputs))
+        others = np.concatenate([_nearest_others(inputs, some[block]) for block in blocks])
+        gaps = np.sort(np.abs(residuals[some] - residuals[others]), axis=0)
         # Twice as many pairs as samples hold a gross error, so take the lower quartile.
-        return list(np.quantile(gaps, 0.25, axis=0) / (np.sqrt(2) * special.ndtri(0.625)))
+        below, part = divmod(len(gaps) - 1, 4)  # np.quantile takes longer than an iteration
+        quartile = gaps[below] + part / 4 * (gaps[below + bool(part)] - gaps[below])
+        return list(quartile / NORMAL_GAP)
 
 
-def _nearest_other(inputs: Array, row: int) -> int:
-    distances = cdist(inputs[[row]], inputs, "sqeuclidean")[0]
-    distances[row] = np.inf
-    return int(distances.argmin())
+def _nearest_others(inputs: Array, rows: Rows) -> Rows:
+    distances = cdist(inputs[rows], inputs, "sqeuclidean")
+    distances[np.arange(len(rows)), rows] = np.inf
+    return np.asarray(distances.argmin(axis=1))
 
 
 def as_scales(scale: ArrayLike, n_outputs: int | None = None, *, or_zero: bool = False) -> Array:

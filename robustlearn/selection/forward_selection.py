@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
 
 from robustlearn.inputs import Array
-from robustlearn.selection.leave_one_out import Projection
+from robustlearn.selection.projection import Projection
 
 
 class Factorisation:

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import ArrayLike, NDArray
 
 from robustlearn.inputs import (
@@ -18,11 +15,10 @@ from robustlearn.inputs import (
     check_lengths,
     flat_if_single,
 )
+from robustlearn.selection.projection import Projection
 from robustlearn.threads import one_thread
 from robustlearn.training.fit import Fit
 
-EPSILON = float(np.finfo(np.float64).eps)
-NEARLY_ONE = 0.999  # above this leverage, the subtraction 1 - h loses too many digits
 MAX_COLUMNS = 5_000
 
 
@@ -178,83 +174,6 @@ def linearised_leave_one_out(
     return flat_if_single(left_out.reshape(residuals.shape))
 
 
-@dataclass(frozen=True, eq=False)
-class Projection:
-    """A weighted linear fit, held as a basis of everything that the model can output.
-
-    The samples' rows come first, then any rows that stand for a penalty. The columns of
-    ``roots[:, None] * basis`` are orthonormal.
-    """
-
-    basis: Array
-    roots: Array  # the square root of each row's weight
-    n_samples: int
-    rounding: float = 100 * EPSILON  # how well the basis is known
-
-    @classmethod
-    def onto(cls, design: Array, weights: Array, prior: Array) -> Projection:
-        """Find the basis by singular values, which reveal columns that add nothing."""
-        rows = np.concatenate([design, prior])
-        roots = np.concatenate([np.sqrt(weights), np.ones(len(prior))])
-        weighted = np.multiply(rows, roots[:, None], order="F")
-        units = np.abs(weighted).max(axis=0)  # so that no column counts as small for its units
-        units[units == 0] = 1.0
-        weighted /= units
-        left, sizes, right = scipy.linalg.svd(weighted, full_matrices=False, overwrite_a=True)
-        rank = int(np.sum(sizes > EPSILON * sizes[0] * (len(sizes) + len(rows) ** 0.5)))
-        # Dividing by a tiny root would magnify rounding, so such rows are mapped directly.
-        light = roots <= 1e-4 * roots[: len(design)].max()
-        light[len(design) :] = False
-        basis = left[:, :rank]
-        basis /= np.where(light, 1.0, roots)[:, None]
-        basis[light] = (rows[light] / units) @ (right[:rank].T / sizes[:rank])
-        condition = sizes[0] / sizes[rank - 1] if rank else 1.0
-        return cls(basis, roots, len(design), min(100 * EPSILON * condition, 1e-7))
-
-    def leverages(self) -> Array:
-        """Return the squared length of each sample's row in the orthonormal basis."""
-        rows = self.basis[: self.n_samples] * self.roots[: self.n_samples, None]
-        return np.asarray(np.einsum("ij,ij->i", rows, rows).clip(max=1))
-
-    def residuals(self, y: ArrayLike) -> Array:
-        """Return what the fit leaves of these targets, shaped (samples, outputs)."""
-        targets = as_table(y, "y")
-        check_lengths(design=self.n_samples, y=len(targets))
-        rest = np.zeros_like(targets, shape=(len(self.roots), targets.shape[1]))
-        rest[: self.n_samples] = targets
-        for _ in range(2):  # the second pass removes the rounding errors of the first
-            rest -= self.basis @ (self.basis.T @ (self.roots[:, None] ** 2 * rest))
-        return rest[: self.n_samples]
-
-    def left_out(
-        self, residuals: Array, groups: NDArray[np.intp] | None, rows_per_sample: int = 1
-    ) -> Array:
-        """Return the residuals that each row would have if its group were left out."""
-        if groups is None:
-            leverage = self.leverages()
-            result = residuals / (1 - leverage.clip(max=NEARLY_ONE))[:, None]
-            batches = [np.flatnonzero(leverage > NEARLY_ONE)[:, None]]  # these need more care
-        else:
-            result, batches = residuals.copy(), list(_groups_by_size(groups))
-        for rows in (batch for batch in batches if batch.size):
-            # Turn each group's rows into independent ones; each then follows e / (1 - h).
-            basis, roots = self.basis[rows], self.roots[rows][..., None]
-            turn, sizes, directions = np.linalg.svd(roots * basis, full_matrices=False)
-            turned = turn.swapaxes(1, 2) @ (roots * residuals[rows])
-            grown = turned / (1 - (sizes**2).clip(max=NEARLY_ONE))[..., None]
-            for group in np.flatnonzero((sizes**2 > NEARLY_ONE).any(axis=1)):
-                # P equals PᵀP, so 1 - h is also a sum of squares, and that loses no digits.
-                columns = -self.roots[:, None] * (self.basis @ (directions[group].T * sizes[group]))
-                columns[rows[group]] += turn[group]
-                _, lengths, axes = np.linalg.svd(columns, full_matrices=False)
-                if lengths[-1] < self.rounding:
-                    raise _leverage_one(rows[group, 0] // rows_per_sample, groups is not None)
-                grown[group] = axes.T @ (axes @ turned[group] / lengths[:, None] ** 2)
-            change = directions.swapaxes(1, 2) @ (sizes[..., None] * grown)
-            result[rows] = residuals[rows] + basis @ change
-        return result
-
-
 def group_numbers(groups: ArrayLike | None, n_samples: int) -> NDArray[np.intp] | None:
     """Check a label per row, and number the groups from 0."""
     if groups is None:
@@ -271,14 +190,6 @@ def group_numbers(groups: ArrayLike | None, n_samples: int) -> NDArray[np.intp] 
     if missing.any():
         raise ValueError(f"groups holds a missing value in row {np.argmax(missing)}.")
     return np.unique(labels, return_inverse=True)[1]
-
-
-def _groups_by_size(groups: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
-    """Yield row numbers, shaped (groups, size), so that equal sizes are solved in one call."""
-    order, counts = np.argsort(groups, kind="stable"), np.bincount(groups)
-    starts = np.cumsum(counts) - counts
-    for size in np.unique(counts):
-        yield order[starts[counts == size, None] + np.arange(size)]
 
 
 def _ridge_projection(
@@ -303,11 +214,3 @@ def _check_size(n_columns: int) -> None:
             f"Leave-one-out takes 1 to {MAX_COLUMNS:,} weights (columns of the design); "
             f"got {n_columns:,}."
         )
-
-
-def _leverage_one(row: int, grouped: bool) -> ValueError:
-    return ValueError(
-        f"{'The group of row' if grouped else 'Row'} {row} has leverage 1: the fit follows it "
-        "whatever its target, and the other rows cannot predict it. Use fewer weights, more "
-        "samples, or a ridge (weight decay)."
-    )
