@@ -137,7 +137,8 @@ def grow_rbf(
     if len(extended) > len(samples):
         raise ValueError("This energy adds rows, which would leak into leave-one-out.")
 
-    choices = _default_widths(samples.X) if widths is None else [RBF(samples.X[:1], widths).widths]
+    counted = samples.X[samples.weights > 0]
+    choices = _default_widths(counted) if widths is None else [RBF(counted[:1], widths).widths]
     order = np.random.default_rng(rng).permutation(len(samples))
     growth = _Growth(
         samples, group_numbers(groups, len(samples)), order, rule, ridge, goal, max_units

@@ -200,8 +200,9 @@ class Monotonic(Hint):
         seen = np.r_[inputs[:, column], points[:, column]]
         spread = np.ptp(np.quantile(inputs[:, column], [0.05, 0.95])) or np.ptp(seen)
         below, above = points.copy(), points.copy()
-        below[:, column] = np.maximum(points[:, column] - STEP * spread / 2, seen.min())
-        above[:, column] = np.minimum(points[:, column] + STEP * spread / 2, seen.max())
+        step = STEP * spread  # at either end of the range it is moved inwards, and not cut short
+        below[:, column] = np.clip(points[:, column] - step / 2, seen.min(), seen.max() - step)
+        above[:, column] = below[:, column] + step
         factor = (1 if self.increasing else -1) / STEP
         return Comparison([(factor, above), (-factor, below)], at_least=True)
 

@@ -11,6 +11,7 @@ from scipy.linalg import blas, lapack
 from robustlearn.inputs import Array
 from robustlearn.models.kernel import Kernel, KernelNetwork
 from robustlearn.robust.energy import FrozenEnergy
+from robustlearn.training.evidence import inverse_root
 from robustlearn.training.objective import Objective, diagonal_of
 from robustlearn.training.optimizer import Optimizer, Step
 from robustlearn.training.stopping import StopReason
@@ -84,7 +85,8 @@ class WidthSearch(Optimizer):
         tuned, precisions = network.with_weights(solution.heights), solution.inverse.diagonal()
         tuned.kernel, tuned.root = kernel, solution.root
         tuned.left_out_doubt = np.maximum(1 / precisions - solution.noises, 0) / kernel.noise**2
-        tuned.effective_settings = np.trace(np.linalg.solve(bend + np.diag(firmness), bend))
+        variances = (inverse_root(bend, firmness) ** 2).sum(axis=0)
+        tuned.effective_settings = float(np.sum(1 - firmness * variances))
         left_out = data.samples.y[:, 0] - y + solution.heights / precisions
         return Step(tuned, left_out[:, None], tuned.left_out_doubt)
 
@@ -199,12 +201,12 @@ def _likeliest_start(usual: Kernel, X: Array, y: Array, strengths: Array) -> Ker
 def _bounded_step(slope: Array, bend: Array, reach: Array) -> Array:
     """Take a Newton step, damping each setting that would go beyond its reach."""
     for _ in range(6):
-        inverse = np.linalg.inv(bend)
-        change = inverse @ slope
+        root = inverse_root(bend, 0.0)
+        change = root.T @ (root @ slope)
         excess = np.maximum(np.abs(change) / reach, 1) - 1
         if excess.max() < 0.05:
             break
-        bend = bend + np.diag(excess / inverse.diagonal())
+        bend = bend + np.diag(excess / (root**2).sum(axis=0))
     return np.asarray(change.clip(-reach, reach))
 
 

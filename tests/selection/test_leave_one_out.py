@@ -26,10 +26,12 @@ def test_constant_model():
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_equals_refitting(seed):
+@pytest.mark.parametrize("repeats", [False, True])
+def test_equals_refitting(seed, repeats):
     rng = np.random.default_rng(seed)
     design, y = rng.normal(size=(30, 5)), rng.normal(size=(30, 2) if seed % 2 else 30)
-    design = np.c_[design, design[:, 0], design[:, 1] - design[:, 2], np.zeros(30)]
+    needless = np.c_[design[:, 0], design[:, 1] - design[:, 2], np.zeros(30)]
+    design = np.c_[design, needless if repeats else rng.normal(size=(30, 3))]
     ridge = [0.0, 0.7, rng.uniform(size=8) * (np.arange(8) > 0)][seed % 3]
     weights = np.r_[0, 1e-200, 1e-9, 1e7, rng.uniform(0.1, 3, 26)] if seed % 4 > 1 else None
     groups = rng.integers(rng.integers(3, 20), size=30) if seed >= 12 else None
@@ -47,6 +49,14 @@ def test_ill_conditioned_polynomial_equals_refitting_in_a_sound_basis():
     assert np.linalg.cond(powers) > 1e9
     sound = np.polynomial.legendre.legvander(2 * x - 1, 13)
     np.testing.assert_allclose(rl.leave_one_out_residuals(powers, y), refit(sound, y), atol=1e-6)
+
+
+@pytest.mark.parametrize("condition", 10.0 ** np.arange(11))
+def test_digits_are_lost_with_the_condition_number_and_not_its_square(condition):
+    rng = np.random.default_rng(0)
+    sound, turn = (np.linalg.qr(rng.normal(size=(n, 6)))[0] for n in (40, 6))
+    design = sound * np.geomspace(1, 1 / condition, 6) @ turn
+    np.testing.assert_allclose(rl.leverages(design), (sound**2).sum(axis=1), atol=1e-14 * condition)
 
 
 def test_units_of_columns_do_not_matter():

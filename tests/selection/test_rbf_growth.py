@@ -52,6 +52,16 @@ def test_stops_by_leave_one_out_and_returns_that_network(groups):
     np.testing.assert_allclose(grown.left_out_residuals, expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("energy", [rl.LeastSquares(), rl.Tukey()])
+def test_rows_of_weight_zero_change_nothing(energy):
+    X, y, _ = data(0)
+    padded = rl.grow_rbf(
+        np.r_[X, 50 * X], np.r_[y, y + 9], energy=energy, sample_weight=np.arange(80) < 40
+    )
+    plain = rl.grow_rbf(X, y, energy=energy)
+    np.testing.assert_allclose(padded.model.predict(X), plain.model.predict(X), atol=1e-9)
+
+
 def test_goal_ends_growth_at_the_first_size_that_meets_it():
     X, y, _ = data(0)
     grown = rl.grow_rbf(X, y, rule="worst", widths=0.6, goal=0.1)

@@ -56,6 +56,13 @@ def test_a_hint_in_other_units_makes_the_same_demand(hint):
     assert 7 * converted.violation(net, np.arcsinh(X)) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("x", [np.linspace(0, 1, 21), np.repeat([0.0, 1.0], 10)])
+def test_a_slope_counts_in_full_at_the_ends_of_the_range(x):
+    falling = rl.Linear(1).with_weights([-3, 0])
+    spread = np.ptp(np.quantile(x, [0.05, 0.95]))
+    assert rl.Monotonic(0).violation(falling, x) == pytest.approx(3 * spread)
+
+
 def test_units_and_repeated_rows_do_not_change_the_balance():
     hint, y = rl.Monotonic(0, strength=0.1), -X[:, 0]
     plain = rl.train(rl.Linear(2), X, y, penalty=hint).model.predict(X)
