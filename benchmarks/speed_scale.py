@@ -130,20 +130,22 @@ def refusals() -> pd.DataFrame:
 def clustering() -> pd.DataFrame:
     """cluster_samples on 10,000 and 100,000 samples."""
     table = {}
-    for n_inputs in [1, 4, 8]:
+    for n_inputs in [1, 4, 8, 12, 20]:
         calls = {}
         for n in [10_000, 100_000]:
             problem = rl.datasets.make_problem(
                 1, lambda *x: np.sin(sum(x)), [(-1, 1)] * n_inputs, n=n, gross_share=0.1
             )
             calls[f"{n:,} samples (s)"] = partial(rl.cluster_samples, problem.X, problem.y)
-        seconds, _ = race(calls, 0.6)
+        seconds, _ = race(calls, 4.0)
         small, large = seconds.values()
-        row = seconds | {"Ratio": large / small, "Bar: 15": verdict(large <= 15 * small)}
-        if n_inputs == 1:  # the quickest fit; the part "rows" times that of 8 inputs
-            fit = partial(rl.RobustNetRegressor(random_state=0).fit, problem.X, problem.y)
-            row["A default fit on 100,000 (s)"] = timed(fit)[0]
-        table[str(n_inputs)] = row
+        fit, _ = timed(partial(rl.RobustNetRegressor(random_state=0).fit, problem.X, problem.y))
+        table[str(n_inputs)] = seconds | {
+            "Ratio": large / small,
+            "Bar: 15": verdict(large <= 15 * small),
+            "A default fit on 100,000 (s)": fit,
+            "Bar: that fit": verdict(large <= fit),
+        }
     return by_row(table, "Inputs")
 
 
