@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from robustlearn.inputs import Array, Rows, Samples, check_count, check_positive
-from robustlearn.robust.clustering import cluster_samples
+from robustlearn.robust.clustering import cluster_samples, group_means
 from robustlearn.robust.energy import Energy
 from robustlearn.robust.factors import Reciprocal
 from robustlearn.robust.local import UNIT_SLOPE, Groups, LocalEnergy, Started, domain_width
@@ -31,15 +31,16 @@ class ClusterEnergy(LocalEnergy):
         """Return the clusters, each row's cluster, and the samples followed by the means."""
         rows, X = np.flatnonzero(samples.weights), samples.input_table()
         found = cluster_samples(X[rows], samples.y[rows], self.radius, self.neighbours)
-        clusters = Groups(rows, found.labels)
         labels = np.r_[np.zeros(len(samples), dtype=np.intp), np.arange(len(found))]
         labels[rows] = found.labels
-        weights = samples.weights[:, None]
-        mean_weights = clusters.means(weights)
+        weights = samples.weights[rows, None]
+        mean_weights = group_means(weights, found.labels)
         X_means, y_means = (
-            clusters.means(weights * part) / mean_weights for part in (X, samples.y)
+            group_means(weights * part[rows], found.labels) / mean_weights
+            for part in (X, samples.y)
         )
-        return clusters, labels, samples.with_extra_rows(X_means, y_means, mean_weights[:, 0])
+        extended = samples.with_extra_rows(X_means, y_means, mean_weights[:, 0])
+        return Groups(rows, found.labels), labels, extended
 
 
 @dataclass(frozen=True)

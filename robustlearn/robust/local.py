@@ -19,7 +19,10 @@ HALF, ROUNDING, LEAST_VARIANCE = np.array(0.5), np.array(1e-24), np.array(LEAST_
 
 
 class UnitSlope(RobustFactor):
-    """Eq. 9 with a peak and a slope of 1. Each sample's own slope enters as a width, 1/λ."""
+    """Eq. 9 with a peak and a slope of 1. Each sample's own slope enters as a width, 1/λ.
+
+    It gives the strengths of ``DoubleExponential(1)``, in fewer calls of NumPy.
+    """
 
     def psi(self, u: Array) -> Array:
         return np.exp(-u)
@@ -51,10 +54,6 @@ class Groups:
             self._cells[width] = (width * self.labels[:, None] + np.arange(width)).ravel()
         sums: Any = np.bincount(self._cells[width], members.ravel())
         return sums.reshape(-1, width)
-
-    def means(self, table: Array) -> Array:
-        """Return the mean of each group's rows of this table."""
-        return self.sums(table.take(self.rows, 0)) / self.sizes
 
     def statistics(self, residuals: Array) -> tuple[Array, Array]:
         """Eq. 21: the mean u and the standard deviation s of each group's residuals.

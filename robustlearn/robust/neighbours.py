@@ -97,23 +97,22 @@ def pairs_within(tree: KDTree, points: Array, reach: Array) -> Iterator[tuple[Ro
     left, right = (np.ones((len(v), tree.m + 2), kind) for v in (p, m))
     left[:, :-2], left[:, -1] = p, (1 - slack) * p_squares - np.finfo(kind).tiny
     right[:, :-2], right[:, -2] = -2 * m, (1 - slack) * m_squares
-    for cell, near in _cells_within(tree, points, reach):
+    for cell, rows in _cells_within(tree, points, reach):
         columns = right.take(cell, axis=0).T.copy()
-        for rows in (near[batch] for batch in row_blocks(len(near), BATCH)):
-            lines: Any = left.take(rows, axis=0)
-            lines[:, -1] -= (1 + slack) * reach.take(rows) ** 2
-            passed = np.empty((len(rows), len(cell)), dtype=bool)
-            for block in row_blocks(len(rows), 1024):  # the product stays in the cache
-                np.less_equal(lines[block].dot(columns), 0, out=passed[block])
-            pairs = np.flatnonzero(passed)
-            for batch in row_blocks(len(pairs), BATCH):
-                i, j = np.divmod(pairs[batch], len(cell))
-                gaps = points.take(rows[i], axis=0) - tree.data.take(cell[j], axis=0)
-                yield rows[i], cell[j], np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
+        lines: Any = left.take(rows, axis=0)
+        lines[:, -1] -= (1 + slack) * reach.take(rows) ** 2
+        passed = np.empty((len(rows), len(cell)), dtype=bool)
+        for block in row_blocks(len(rows), 1024):  # the product stays in the cache
+            np.less_equal(lines[block].dot(columns), 0, out=passed[block])
+        pairs = np.flatnonzero(passed)
+        for batch in row_blocks(len(pairs), BATCH):
+            i, j = np.divmod(pairs[batch], len(cell))
+            gaps = points.take(rows[i], axis=0) - tree.data.take(cell[j], axis=0)
+            yield rows[i], cell[j], np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
 
 
 def _cells_within(tree: KDTree, points: Array, reach: Array) -> Iterator[tuple[Rows, Rows]]:
-    """Yield the members of each cell, and the rows of the points that reach into its box."""
+    """Yield the members of each cell with each batch of the points that reach into its box."""
     columns, everywhere = points.T.copy(), np.tile([-np.inf, np.inf], (tree.m, 1))
     # A node, its box, the points that may reach it, and their squared distances to the box.
     pending = [(tree.tree, everywhere, np.arange(len(points)), np.zeros(len(points)))]
@@ -122,7 +121,7 @@ def _cells_within(tree: KDTree, points: Array, reach: Array) -> Iterator[tuple[R
         near = (squares <= (1 + 1e-12) * reach.take(rows) ** 2).nonzero()[0]
         rows, axis = rows.take(near), node.split_dim
         if node.lesser is None:
-            yield node.indices, rows
+            yield from ((node.indices, rows[batch]) for batch in row_blocks(len(rows), BATCH))
         elif len(rows):
             # A split moves the box away along one axis only, and only for the points across it.
             x, squares = columns[axis].take(rows), squares.take(near)

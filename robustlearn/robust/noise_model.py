@@ -104,10 +104,8 @@ class NoiseModel:
         else:
             scales = np.maximum(self.scales(samples.X, predictions), finest)
         new = replace(self, clue_inputs=survey.clue_inputs, finest=finest)
-        curves, residuals = (
-            Curves.at(new._clues(samples.X, predictions)),
-            _bounded(residuals, scales),
-        )
+        curves = Curves.at(new._clues(samples.X, predictions))
+        residuals = _bounded(residuals, scales)
         # No hit is known to be closer than the resolution; exact ones would suggest heavy tails.
         blurred = np.copysign(np.hypot(residuals, survey.resolution), residuals)
         for _ in range(steps):
